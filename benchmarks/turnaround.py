@@ -18,6 +18,7 @@ import statistics
 import sys
 import time
 from collections import deque
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -97,37 +98,48 @@ def measure_waits(frames: list[bytes], stack: str, concert_minutes: float) -> li
     return rows
 
 
-def measure_workers(frames: list[bytes], recordings: int, minutes: float) -> list[Row]:
-    """Each `earmark worker` has one core. The other servers run wherever there is room."""
-    cores, seconds = sorted(os.sched_getaffinity(0)), []
-    with serving("scaled", workers=0) as server:
-        uploader, pids = Uploader(server, frames), list[int]()
+def measure_workers(frames: list[bytes], recordings: int, minutes: float, rounds: int) -> list[Row]:
+    """Each `earmark worker` has one core. The other servers run wherever there is room.
 
-        def send_to_workers(number: int) -> None:
-            for pid in pids:
+    One and two workers take turns, since a machine's speed drifts.
+    """
+    cores = sorted(os.sched_getaffinity(0))
+    with serving("scaled", workers=0) as server:
+        uploader, workers = Uploader(server, frames), list[list[int]]()
+
+        def send_to(chosen: list[list[int]], number: int) -> None:
+            for pid in chain(*chosen):
                 os.kill(pid, number)
 
+        def pause() -> None:
+            servers.wait_for(lambda: not server.store.files.names())
+            send_to(workers, signal.SIGSTOP)
+
+        def speed_of(count: int) -> float:
+            addresses = [uploader.send(minutes)[0] for _ in range(recordings)]
+            began = time.monotonic()
+            send_to(workers[:count], signal.SIGCONT)
+            seconds = max(uploader.finish(address, began) for address in addresses)
+            for address in addresses:
+                server.api.delete(address)
+            pause()
+            return recordings * minutes * 60 / seconds
+
         for core in (cores[0], cores[-1]):
-            send_to_workers(signal.SIGSTOP)
             os.sched_setaffinity(0, {core})
             parent = held.start_workers(server)
             os.sched_setaffinity(0, cores)
             uploader.wait(LONG_MINUTES)  # warms the new worker up
-            servers.wait_for(lambda: not server.store.files.names())
-            pids += held.children_of(parent.pid)
-            send_to_workers(signal.SIGSTOP)
-            addresses = [uploader.send(minutes)[0] for _ in range(recordings)]
-            began = time.monotonic()
-            send_to_workers(signal.SIGCONT)
-            seconds.append(max(uploader.finish(address, began) for address in addresses))
-            for address in addresses:
-                server.api.delete(address)
-            servers.wait_for(lambda: not server.store.files.names())
-    speeds = [recordings * minutes * 60 / taken for taken in seconds]
+            workers.append(held.children_of(parent.pid))
+            pause()
+        ones, twos = zip(*((speed_of(1), speed_of(2)) for _ in range(rounds)), strict=True)
+        send_to(workers, signal.SIGCONT)
+    gains = sorted(two / one for one, two in zip(ones, twos, strict=True))
+    gain = statistics.median(gains)
     return [
-        ("One Celery worker", f"{speeds[0]:.0f} times real time", "", True),
-        ("Two Celery workers", f"{speeds[1]:.0f} times real time", "", True),
-        ("Two against one", f"{speeds[1] / speeds[0]:.2f}", "1.8", speeds[1] / speeds[0] >= 1.8),
+        ("One Celery worker", f"{statistics.median(ones):.0f} times real time", "", True),
+        ("Two Celery workers", f"{statistics.median(twos):.0f} times real time", "", True),
+        ("Two against one", f"{gain:.2f}, from {gains[0]:.2f} to {gains[-1]:.2f}", "1.8", gain >= 1.8),
     ]
 
 
@@ -139,12 +151,13 @@ def main() -> int:
     parser.add_argument("--concert", type=float, default=120, help="minutes, for `waits`")
     parser.add_argument("--recordings", type=int, default=6, help="an even number, for `workers`")
     parser.add_argument("--minutes", type=float, default=20, help="of each recording, above 10, for `workers`")
+    parser.add_argument("--rounds", type=int, default=5, help="whose median counts, for `workers`")
     args = parser.parse_args()
     frames = mp3_frames(args.files)
     if args.part == "waits":
         rows = measure_waits(frames, args.stack, args.concert)
     else:
-        rows = measure_workers(frames, args.recordings, args.minutes)
+        rows = measure_workers(frames, args.recordings, args.minutes, args.rounds)
     print("| What | Measured | Target |\n|---|---|---|")
     for what, figure, target, is_met in rows:
         print(f"| {what} | {figure} | {target}{'' if is_met else ' (missed)'} |")
