@@ -1,10 +1,11 @@
 """Which key may do what, and to which recordings."""
 
 import re
+from functools import lru_cache
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Request
-from sqlalchemy import ColumnElement, select, true
+from sqlalchemy import ColumnElement, Select, bindparam, select, true
 from sqlalchemy.orm import Session
 
 from earmark.store.database import lock
@@ -25,7 +26,7 @@ class KeyGuard(Guard):
     def admit(self, request: Request, bearer: str | None) -> Key:
         if not bearer:
             raise HTTPException(401, "Send a key in the header Authorization: Bearer KEY.", CHALLENGE)
-        with request.app.state.store.read() as session:
+        with request.app.state.store.glance() as session:
             key = find_key(session, bearer)
         if key is None and bearer.startswith(TOKEN_PREFIX):
             with request.app.state.store.read() as session:
@@ -69,14 +70,24 @@ def confined_to(key: Key) -> str | None:
 
 def visible_to(key: Key) -> ColumnElement[bool]:
     """Put this in every query that reaches recordings: an app key sees only its own."""
-    return Recording.owner_id == owner if (owner := confined_to(key)) else true()
+    return _owned_by(confined_to(key))
+
+
+def _owned_by(owner: str | None) -> ColumnElement[bool]:
+    return Recording.owner_id == owner if owner else true()
+
+
+@lru_cache
+def _by_id(owner: str | None) -> Select:
+    """Kept, since building the query takes as long as running it."""
+    return select(Recording).where(Recording.id == bindparam("id"), _owned_by(owner))
 
 
 def find_recording(session: Session, key: Key, recording_id: str, *, to_change: bool = False) -> Recording:
     """The recording, or a 404. With `to_change`, it is locked until the write transaction ends."""
     if to_change:
         lock(session, recording_id)
-    recording = session.scalar(select(Recording).where(Recording.id == recording_id, visible_to(key)))
+    recording = session.scalar(_by_id(confined_to(key)), {"id": recording_id})
     if recording is None:
         raise not_found("recording")
     return recording

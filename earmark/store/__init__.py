@@ -18,6 +18,7 @@ class Store:
         self.database = Database(database_url, default_file=self.data_dir / "earmark.db")
         self.index = SearchIndex()
         self.read = self.database.read
+        self.glance = self.database.glance
         self.write = self.database.write
 
     def _library_id(self) -> str:

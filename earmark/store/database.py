@@ -28,18 +28,24 @@ class Database:
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
             self._reader = self.engine.execution_options(begin="BEGIN")
+            self._glancer = self.engine.execution_options(begin=None)
             self._thread_turn = threading.Lock()
             self._process_turn = FileLock(f"{address.database}.lock")
         elif address.get_backend_name() in ("postgresql", "postgres"):
             address = address.set(drivername="postgresql+psycopg")
             self.engine = create_engine(address, pool_pre_ping=True, connect_args=PATIENCE, **options)
             self._reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            self._glancer = self.engine.execution_options(isolation_level="AUTOCOMMIT")
         else:
             raise InputError("The database URL must start with postgresql:// or sqlite://.")
 
     def read(self) -> Session:
         """A session that sees one snapshot, for use in `with`. Loaded rows stay readable after it."""
         return Session(self._reader)
+
+    def glance(self) -> Session:
+        """As `read`, for a single query. It opens no transaction, which would double the trips to the database."""
+        return Session(self._glancer)
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -72,4 +78,5 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     # A deferred transaction that reads and then writes fails at once if another wrote in between.
-    connection.exec_driver_sql(connection.get_execution_options().get("begin", "BEGIN IMMEDIATE"))
+    if begin := connection.get_execution_options().get("begin", "BEGIN IMMEDIATE"):
+        connection.exec_driver_sql(begin)

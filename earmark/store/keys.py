@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from earmark.errors import InputError
@@ -14,6 +14,8 @@ from earmark.store.tables.keys import Key
 
 FIRST_KEY_FILE = "admin.key"
 _CONFIGURED_ID = "configured"
+# Built once, since every request runs it.
+_BY_DIGEST = select(Key).where(Key.sha256 == bindparam("digest"), Key.revoked_at.is_(None))
 
 
 def digest(secret: str) -> str:
@@ -30,7 +32,7 @@ def create_key(session: Session, role: str, name: str) -> tuple[Key, str]:
 
 
 def find_key(session: Session, secret: str) -> Key | None:
-    return session.scalar(select(Key).where(Key.sha256 == digest(secret), Key.revoked_at.is_(None)))
+    return session.scalar(_BY_DIGEST, {"digest": digest(secret)})
 
 
 def revoke_key(session: Session, key_id: str) -> None:

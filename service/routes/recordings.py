@@ -188,10 +188,15 @@ def list_recordings(
 
 
 @router.get("/{recording_id}")
-def get_recording(key: Reader, recording_id: RecordingId, store: TheStore) -> RecordingRead:
+async def get_recording(key: Reader, recording_id: RecordingId, store: TheStore) -> RecordingRead:
     """A recording's catalogue fields, and how far its analysis has come."""
-    with store.read() as session:
-        return RecordingRead.model_validate(find_recording(session, key, recording_id))
+
+    def find() -> Recording:
+        with store.glance() as session:
+            return find_recording(session, key, recording_id)
+
+    # Apps poll this, and FastAPI would give a plain function a second trip to a thread, to check its answer.
+    return RecordingRead.model_validate(await run_in_threadpool(find))
 
 
 @router.patch("/{recording_id}", responses=problems(400, 413))
