@@ -35,6 +35,7 @@ def _make_app(settings: Settings) -> Celery:
 class CeleryQueue:
     def __init__(self, settings: Settings) -> None:
         self._app = _make_app(settings)
+        self._offering = self._app.connection_for_write()  # kept open, since offers come every second
 
     def check(self) -> None:
         try:
@@ -44,15 +45,15 @@ class CeleryQueue:
             raise InputError(f"Redis cannot be reached: {error}") from None
 
     def offer(self, waiting: int, *, short_only: bool) -> None:
-        """See to it that workers will come for this many jobs."""
+        """See to it that workers will come for this many jobs. For one thread only."""
         queue = _queue_name(short_only)
-        with self._app.connection_for_write() as connection:
-            connection.ensure_connection(max_retries=0)
-            sent = connection.default_channel.queue_declare(queue).message_count
-            for _ in range(waiting - sent):
-                self._app.send_task(TASK, queue=queue, connection=connection, retry=False)
+        self._offering.ensure_connection(max_retries=0)
+        sent = self._offering.default_channel.queue_declare(queue).message_count
+        for _ in range(waiting - sent):
+            self._app.send_task(TASK, queue=queue, connection=self._offering, retry=False)
 
     def close(self) -> None:
+        self._offering.release()
         self._app.close()
 
 

@@ -85,7 +85,7 @@ class Dispatcher:
 
     def _offer(self) -> None:
         for short_only in (True, False) if self.broker else (False,):
-            with self._store.read() as session:
+            with self._store.glance() as session:
                 waiting = jobs.count_waiting(session, MAX_OFFERED, short_only=short_only)
             if waiting and self.broker:
                 self.broker.offer(waiting, short_only=short_only)

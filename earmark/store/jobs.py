@@ -2,9 +2,10 @@
 
 import math
 from datetime import timedelta
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy import ColumnElement, Select, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from earmark.store.tables.base import new_id, now
@@ -31,6 +32,7 @@ def enqueue(session: Session, kind: str, *, recording_id: str | None, priority: 
     return job
 
 
+@cache
 def _waiting(short_only: bool) -> ColumnElement[bool]:
     first = aliased(Job)
     is_ahead = first.status.in_(("queued", "running")) & (first.priority < BACKGROUND_PRIORITY)
@@ -39,8 +41,12 @@ def _waiting(short_only: bool) -> ColumnElement[bool]:
 
 
 def count_waiting(session: Session, at_most: int, *, short_only: bool = False) -> int:
-    waiting = select(Job.id).where(_waiting(short_only)).limit(at_most).subquery()
-    return session.execute(select(func.count()).select_from(waiting)).scalar_one()
+    return session.execute(_counting(at_most, short_only)).scalar_one()
+
+
+@cache  # every process counts each second, and building the query takes longer than running it
+def _counting(at_most: int, short_only: bool) -> Select:
+    return select(func.count()).select_from(select(Job.id).where(_waiting(short_only)).limit(at_most).subquery())
 
 
 def waiting_before(session: Session, job: Job) -> str | None:
