@@ -60,10 +60,9 @@ class Analysis:
     tracks: Tracks
 
 
-def warm_up(threads: int = 1) -> None:
+def warm_up() -> None:
     """Load the models, so that the first recording does not wait for them."""
-    network("listening", threads)
-    for name in ("sections", "returns", "harmony", "phrases"):
+    for name in ("listening", "sections", "returns", "harmony", "phrases"):
         network(name)
 
 
@@ -74,20 +73,21 @@ def run(
     progress: Callable[[float], None] | None = None,
     max_duration: float = MAX_DURATION_S,
     tuning: float = STANDARD_TUNING_HZ,
-    threads: int = 1,
+    one_core: bool = False,
 ) -> Analysis:
-    """As `earmark.analyze`, with the curves, peaks and embeddings too."""
+    """As `earmark.analyze`, with the curves, peaks and embeddings too. `one_core` starts no thread for decoding."""
     chosen, tuning = choose_layers(layers), check_tuning(tuning)
     report = progress or (lambda share: None)
     # The matrices here are too small for BLAS to gain from threads, and one thread gives the same sums every time.
     with threadpool_limits(1):
-        listener = Listener(threads)
+        listener = Listener()
         features = extract(
             path,
             with_pitch=bool(chosen & LAYERS_FROM_PITCH),
             on_mel=listener.feed,
             progress=lambda share: report(share * DECODING_SHARE),
             max_duration=max_duration,
+            one_core=one_core,
         )
         recording = Recording(features, listener.finish(), tuning)
         tags: list[Tag] = []

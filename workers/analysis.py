@@ -40,7 +40,6 @@ def _listen(task: Task, recording: Recording, layers: Set[str]) -> tuple[Result,
             progress=task.progress,
             max_duration=task.settings.max_duration,
             tuning=recording.tuning or STANDARD_TUNING_HZ,
-            threads=task.settings.threads,
         )
         # A browser counts damaged packets that the analysis left out, so its clock would differ.
         return analysis.result, analysis.tracks, not analysis.result["warnings"] and plays_in_browser(audio)

@@ -62,12 +62,12 @@ class Process:
         os._exit(0)
 
 
-def _warm_up(settings: Settings) -> None:
+def _warm_up() -> None:
     """Load the models before the first job. If that fails, the jobs will fail too, and say so."""
     try:
         from earmark import pipeline
 
-        pipeline.warm_up(threads=settings.threads)
+        pipeline.warm_up()
     except Exception:
         log.exception("The models could not be loaded")
 
@@ -83,7 +83,7 @@ def main() -> None:
         os.nice(settings.worker_nice // 2 if short_only else settings.worker_nice)
     start_logging(settings)
     process = Process(settings, last_words, short_only=short_only)
-    _warm_up(settings)
+    _warm_up()
     if settings.broker_url:
         from workers.celery_app import consume
 

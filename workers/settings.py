@@ -47,11 +47,6 @@ class Settings(BaseSettings):
             origins.append(re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", origin.removesuffix("/")))
         return " ".join(origins)
 
-    @property
-    def threads(self) -> int:
-        """For each worker's numeric libraries."""
-        return max(CORES // max(self.workers, 1), 1)
-
 
 def load_settings() -> Settings:
     try:

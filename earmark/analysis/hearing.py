@@ -38,8 +38,8 @@ class Hearing:
 class Listener:
     """Feed it whole seconds of mel frames, then call `finish`."""
 
-    def __init__(self, threads: int = 1) -> None:
-        self._network = network("listening", threads)
+    def __init__(self) -> None:
+        self._network = network("listening")
         self._waiting = np.zeros((0, MEL_BANDS), np.float32)
         self._heard_s = 0  # at the start of `_waiting`, kept only as context
         self._probabilities: list[np.ndarray] = []

@@ -8,10 +8,8 @@ from earmark.resources import MODELS
 
 
 @cache
-def network(name: str, threads: int = 1) -> onnxruntime.InferenceSession:
-    """Call this only after a fork: a session's threads do not survive one."""
+def network(name: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1  # a second core does more for the decoder
     options.enable_cpu_mem_arena = name == "listening"  # the others' inputs vary in size, and an arena only grows
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(MODELS / f"{name}.onnx", options, providers=["CPUExecutionProvider"])

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from os import PathLike
 
 import numpy as np
 
+from earmark.audio.ahead import reading_ahead
 from earmark.audio.decode import SAMPLE_RATE_HZ, Decoder, checked_duration
 from earmark.audio.spectra import MARGIN, MEL_BANDS, MEL_HOP, MEL_RATE_HZ, PITCH_RATE_HZ, PitchTracker, mel_power
 from earmark.result import MAX_DURATION_S
@@ -41,8 +43,12 @@ def extract(
     on_mel: Callable[[np.ndarray], None] | None = None,
     progress: Callable[[float], None] | None = None,
     max_duration: float = MAX_DURATION_S,
+    one_core: bool = False,
 ) -> Features:
-    """Decode a file once. `on_mel` gets each block of the mel spectrogram, which is too large to keep."""
+    """Decode a file once. `on_mel` gets each block of the mel spectrogram, which is too large to keep.
+
+    Unless `one_core`, a second thread decodes. The callbacks always run in the caller's.
+    """
     expected = max(checked_duration(path, max_duration), 1.0)
     decoder = Decoder(path, max_duration=max_duration)
 
@@ -52,7 +58,8 @@ def extract(
         if progress:
             progress(min(decoder.duration / expected, 1.0))
 
-    features = from_blocks(decoder, with_pitch=with_pitch, on_mel=after_block)
+    with (nullcontext if one_core else reading_ahead)(_padded_blocks(decoder)) as blocks:
+        features = _measure(blocks, with_pitch, after_block)
     features.duration, features.warnings = round(decoder.duration, 3), decoder.warnings
     return features
 
@@ -61,11 +68,15 @@ def from_blocks(
     samples: Iterable[np.ndarray], *, with_pitch: bool = True, on_mel: Callable[[np.ndarray], None] | None = None
 ) -> Features:
     """Features of mono float32 samples at SAMPLE_RATE_HZ, which may come in blocks of any size."""
+    return _measure(_padded_blocks(samples), with_pitch, on_mel)
+
+
+def _measure(blocks: Iterable[np.ndarray], with_pitch: bool, on_mel: Callable[[np.ndarray], None] | None) -> Features:
     kept: dict[str, bytearray] = defaultdict(bytearray)  # grows in place, where joining blocks would hold all twice
     layouts = {}
     track_pitch = PitchTracker()
     last_mel = np.zeros((2, MEL_BANDS), np.float32)
-    for padded in _padded_blocks(samples):
+    for padded in blocks:
         mel = mel_power(padded)
         if on_mel:
             on_mel(mel)

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     layers = choose_layers(args.layers.split(",") if args.layers is not None else None)
-    attempt = partial(_attempt, layers=layers, tuning=check_tuning(args.tuning))
+    tuning = check_tuning(args.tuning)
     if args.jobs is not None and args.jobs < 1:
         raise InputError("--jobs must be 1 or more.")
     files = list(dict.fromkeys(args.files))
@@ -42,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
         args.out.mkdir(parents=True, exist_ok=True)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads, or its idle threads spin on the other cores
     cores = args.jobs or os.cpu_count() or 1
+    attempt = partial(_attempt, layers=layers, tuning=tuning, one_core=cores < 2 * len(files))
     name_of = result_names(files)
 
     from tqdm import tqdm
@@ -49,8 +50,8 @@ def run(args: argparse.Namespace) -> int:
     failed = False
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     with tqdm(total=len(files), bar_format=layout, disable=None, leave=False) as bar:
-        analyse = _in_parallel if cores > 1 and len(files) > 1 else _in_turn
-        for file, result in analyse(files, attempt, cores, lambda done: bar.update(done - bar.n)):
+        analyse = partial(_in_parallel, cores=cores) if cores > 1 and len(files) > 1 else _in_turn
+        for file, result in analyse(files, attempt, lambda done: bar.update(done - bar.n)):
             for message in [result] if isinstance(result, str) else result["warnings"]:
                 bar.write(f"{file}: {message}", file=sys.stderr)
             if isinstance(result, str):
@@ -68,28 +69,28 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _attempt(
-    file: Path, layers: frozenset[str], tuning: float, threads: int = 1, progress: Callable[[float], None] | None = None
+    file: Path, layers: frozenset[str], tuning: float, one_core: bool, progress: Callable[[float], None] | None = None
 ) -> Result | str:
     """The result, or why there is none."""
     from earmark import pipeline
 
     try:
-        return pipeline.run(file, layers=layers, progress=progress, tuning=tuning, threads=threads).result
+        return pipeline.run(file, layers=layers, progress=progress, tuning=tuning, one_core=one_core).result
     except InputError as error:
         return str(error)
     except OSError as error:
         return f"{error.strerror}."
 
 
-def _in_turn(files: list[Path], attempt: Attempt, cores: int, report: Callable[[float], object]) -> Outcomes:
+def _in_turn(files: list[Path], attempt: Attempt, report: Callable[[float], object]) -> Outcomes:
     def report_share(done: int, share: float) -> None:
         report(done + share)
 
     for done, file in enumerate(files):
-        yield file, attempt(file, threads=min(cores, 4), progress=partial(report_share, done))
+        yield file, attempt(file, progress=partial(report_share, done))
 
 
-def _in_parallel(files: list[Path], attempt: Attempt, cores: int, report: Callable[[float], object]) -> Outcomes:
+def _in_parallel(files: list[Path], attempt: Attempt, report: Callable[[float], object], cores: int) -> Outcomes:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 

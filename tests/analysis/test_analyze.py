@@ -103,9 +103,9 @@ def test_phrases_tile_the_piece_and_nest_in_sections(demo):
     assert labels_of(demo, "phrase") == [str(number + 1) for number in range(len(phrases))]
 
 
-def test_the_same_file_gives_the_same_result_on_any_number_of_threads(tmp_path):
+def test_the_same_file_gives_the_same_result_on_one_core_or_two(tmp_path):
     path = write(tmp_path / "a.flac", demo_concert(), "flac")
-    assert earmark.analyze(path) == earmark.analyze(str(path)) == pipeline.run(path, threads=2).result
+    assert earmark.analyze(path) == earmark.analyze(str(path)) == pipeline.run(path, one_core=True).result
 
 
 def test_a_quieter_copy_has_the_same_tags(run, demo):

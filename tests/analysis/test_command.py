@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 
@@ -28,6 +29,14 @@ def test_the_demo_never_overwrites_a_file(demo):
     demo.write_text("mine")
     assert main(["demo"]) == 1
     assert demo.read_text() == "mine"
+
+
+@pytest.mark.parametrize(("jobs", "decoders"), [("1", 0), ("2", 1)])
+def test_one_job_means_one_core(demo, monkeypatch, jobs, decoders):
+    started, start = [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: (started.append(thread.name), start(thread)))
+    assert main(["analyze", "demo.wav", "--jobs", jobs]) == 0
+    assert sum(name.startswith("decoder") for name in started) == decoders
 
 
 @pytest.mark.parametrize("jobs", ["1", "2"])
