@@ -45,6 +45,12 @@ def corrected(found: Iterable[Tag], patches: Sequence[Patch]) -> list[Tag]:
     return [tag for tags in layers.values() for tag in tags]
 
 
+def bound_up_with(layers: Iterable[str]) -> set[str]:
+    """These layers, and all that `corrected` needs or changes along with them."""
+    chosen, form = set(layers), {"piece", *INSIDE_PIECES}
+    return chosen | form if chosen & form else chosen
+
+
 def moved(tag: Tag, start: float, end: float) -> Tag:
     copy = tag.copy()
     copy["start"], copy["end"] = start, end

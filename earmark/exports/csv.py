@@ -12,6 +12,7 @@ COLUMNS = ("start", "end", "layer", "label", "confidence", "source", "title")
 # A spreadsheet set to another separator also starts a cell after a semicolon, a tab or a line end.
 _CELL_START = r"(?:^|(?<=[;\t\r\n]))"
 _FORMULA = r"""(?=['" ]*[=+\-@＝＋－＠])"""
+_RUNNABLE = re.compile(_CELL_START + _FORMULA)
 
 
 def write(result: Result, *, title: str = "", audio_name: str = "") -> str:
@@ -28,7 +29,7 @@ def write_table(rows: Iterable[Iterable[object]]) -> str:
 
 def guard(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would take for a formula."""
-    return re.sub(_CELL_START + _FORMULA, "'", text)
+    return _RUNNABLE.sub("'", text)
 
 
 def unguard(text: str) -> str:

@@ -39,15 +39,15 @@ def add_correction(
         size=len(spans),
     )
     session.add(row)
-    _refresh(session, files, recording)
+    _refresh(session, files, recording, row.layers)
     return row
 
 
 def undo_correction(session: Session, files: Files, recording: Recording, row: CorrectionRow) -> None:
     session.delete(row)
-    _refresh(session, files, recording)
+    _refresh(session, files, recording, row.layers)
 
 
-def _refresh(session: Session, files: Files, recording: Recording) -> None:
-    rebuild_tags(session, recording)
+def _refresh(session: Session, files: Files, recording: Recording, layers: list[str]) -> None:
+    rebuild_tags(session, recording, layers)
     rebuild_segments(session, recording, load_tracks(files, recording))

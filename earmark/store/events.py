@@ -40,6 +40,8 @@ class Part(NamedTuple):
         return time if self.duration is not None and 0 <= time <= self.duration else None
 
 
+Place = tuple[Part, float]  # a second in a recording
+
 _MEMBERS = select(Listener.sha256, Listener.id, Listener.event_id, Listener.number).where(
     Listener.sha256.in_(bindparam("digests"))
 )
@@ -83,6 +85,6 @@ def load_parts(session: Session, event_ids: Collection[str]) -> dict[str, list[P
     return parts
 
 
-def place(moment: datetime, parts: Sequence[Part]) -> tuple[Part, float] | None:
+def place(moment: datetime, parts: Sequence[Part]) -> Place | None:
     """Where recordings overlap, the earliest has the most of what led up to the moment."""
     return next(((part, time) for part in parts if (time := part.time_of(moment)) is not None), None)

@@ -2,18 +2,18 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Row, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from earmark.analysis.segments import cut, describe
-from earmark.corrections.patches import corrected, moved
+from earmark.corrections.patches import bound_up_with, corrected, moved
 from earmark.result import Result, Segment, Tag
 from earmark.store.database import lock
 from earmark.store.files import Files, new_name
@@ -28,6 +28,7 @@ from earmark.vocabulary import LABELS
 
 IDS_AT_ONCE = 10_000  # both databases limit a statement's parameters
 REPLACED_TRACKS_STAY = timedelta(minutes=1)  # for requests that have just read the row
+TAG_COLUMNS = select(*TagRow.__table__.c["layer", "label", "start", "end", "confidence", "strength", "source", "title"])
 
 
 def save_analysis(
@@ -52,19 +53,22 @@ def replace_tags(session: Session, recording: Recording, layers: Set[str], tags:
     rebuild_tags(session, recording)
 
 
-def rebuild_tags(session: Session, recording: Recording) -> None:
-    found = session.scalars(select(FoundLayer).filter_by(recording_id=recording.id).order_by(FoundLayer.id)).all()
+def rebuild_tags(session: Session, recording: Recording, changed: Iterable[str] = LABELS) -> None:
+    """Lay the corrections over what was found, in the layers that a change to these can reach."""
+    layers = bound_up_with(changed)
+    sources = select(FoundLayer).filter_by(recording_id=recording.id).where(FoundLayer.layer.in_(layers))
+    found = session.scalars(sources.order_by(FoundLayer.id)).all()
     analyzers = {(row.layer, row.source): row.analyzer for row in found}
     patches = select(CorrectionRow.patches).filter_by(recording_id=recording.id).order_by(CorrectionRow.number)
     tags = corrected(
         ({**tag, "source": row.source} for row in found for tag in row.tags),
-        [patch for correction in session.scalars(patches) for patch in correction],
+        [patch for correction in session.scalars(patches) for patch in correction if patch["layer"] in layers],
     )
     rows = [
         {"strength": None, "title": None, **tag, "analyzer": analyzers.get((tag["layer"], tag["source"]))}
         for tag in _within_recording(tags, recording)
     ]
-    _store_rows(session, TagRow, recording, rows)
+    _store_rows(session, TagRow, recording, rows, among=TagRow.layer.in_(layers))
 
 
 def _within_recording(tags: list[Tag], recording: Recording) -> Iterator[Tag]:
@@ -112,11 +116,16 @@ def _store_rows(
     recording: Recording,
     rows: list[dict[str, Any]],
     same: Sequence[str] = ("layer", "start", "end", "label", "source"),
+    among: ColumnElement[bool] | None = None,
 ) -> list[int]:
-    """Make these the recording's rows, and return their ids. One that is the `same` as a stored row keeps its id."""
+    """Make these the recording's rows, or those `among` them, and return their ids.
+
+    One that is the `same` as a stored row keeps its id.
+    """
     identity = itemgetter(*same)
     stored = defaultdict(list)
-    for old in session.execute(select(table.__table__).where(table.recording_id == recording.id)).mappings():
+    query = select(table.__table__).where(table.recording_id == recording.id)
+    for old in session.execute(query if among is None else query.where(among)).mappings():
         stored[identity(old)].append(old)
     olds = [found.pop() if (found := stored[identity(row)]) else None for row in rows]
     gone = [old["id"] for left in stored.values() for old in left]
@@ -135,19 +144,21 @@ def _store_rows(
 
 def load_tags(session: Session, recording_id: str) -> list[Tag]:
     """In the order of `earmark.analyze`: by layer, start and label."""
-    rows = session.execute(select(TagRow.__table__).where(TagRow.recording_id == recording_id).order_by(TagRow.id))
+    rows = session.execute(TAG_COLUMNS.where(TagRow.recording_id == recording_id).order_by(TagRow.id))
     ranks = {layer: rank for rank, layer in enumerate(LABELS)}
     return sorted(map(as_tag, rows), key=lambda tag: (ranks[tag["layer"]], tag["start"], tag["label"]))
 
 
-def as_tag(row: TagRow | Row) -> Tag:
-    tag = Tag(layer=row.layer, label=row.label, start=row.start, end=row.end, confidence=row.confidence)
-    if row.strength is not None:
-        tag["strength"] = row.strength
-    if row.source != "audio":
-        tag["source"] = row.source
-    if row.title:
-        tag["title"] = row.title
+def as_tag(row: Row) -> Tag:
+    """From a row of TAG_COLUMNS, which is several times quicker to unpack than to read by name."""
+    layer, label, start, end, confidence, strength, source, title = row
+    tag = Tag(layer=layer, label=label, start=start, end=end, confidence=confidence)
+    if strength is not None:
+        tag["strength"] = strength
+    if source != "audio":
+        tag["source"] = source
+    if title:
+        tag["title"] = title
     return tag
 
 

@@ -16,11 +16,10 @@ from earmark.labels.names import need_layer
 from earmark.result import Tag
 from earmark.store import Store
 from earmark.store.corrections import add_correction, undo_correction
-from earmark.store.results import as_tag
+from earmark.store.results import TAG_COLUMNS, as_tag
 from earmark.store.tables.corrections import CorrectionRow
 from earmark.store.tables.keys import Key
 from earmark.store.tables.recordings import Recording
-from earmark.store.tables.results import TagRow
 from service.access import Reader, RecordingId, Writer, find_analysed, find_recording, not_found, path_id
 from service.context import TheStore
 from service.fields import Incoming, Outgoing, RowId, Seconds, ShortText
@@ -114,7 +113,7 @@ def _clipped(asked: CorrectionCreate, duration: float) -> CorrectionCreate:
 
 def _understand(session: Session, recording: Recording, asked: CorrectionCreate) -> actions.Correction:
     def tags(**which: object) -> list[Tag]:
-        return [as_tag(row) for row in session.scalars(select(TagRow).filter_by(recording_id=recording.id, **which))]
+        return [as_tag(row) for row in session.execute(TAG_COLUMNS.filter_by(recording_id=recording.id, **which))]
 
     def tag(tag_id: int) -> Tag:
         if not (found := tags(id=tag_id)):

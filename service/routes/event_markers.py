@@ -83,7 +83,7 @@ class MarkerOutcome(BaseModel):
     detail: str | None = Field(default=None, description="Why it was refused.")
 
 
-def describe_marker(columns: Mapping[str, Any], parts: Sequence[Part]) -> EventMarkerRead:
+def describe_marker(columns: Mapping[Any, Any], parts: Sequence[Part]) -> EventMarkerRead:
     placed = place(columns["captured_at"], parts)
     return EventMarkerRead(
         **{**columns, "kinds": columns["kinds"].split()},

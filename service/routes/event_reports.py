@@ -20,7 +20,7 @@ from service.context import TheStore
 from service.paging import Page
 from service.routes.event_markers import ChosenMarkers, describe_marker
 from service.routes.event_recordings import describe_part
-from service.routes.moments import PassageRead, passage_at
+from service.routes.moments import PassageRead, passages_at
 from service.routing import api_router
 from service.serving import download_headers
 
@@ -87,7 +87,8 @@ def _highlights(session: Session, event_id: str, chosen: Select, window: int, li
         for part, rows, marks in _by_part(session, event_id, chosen)
         for gathering in crowd.gatherings(marks, part.duration or 0, window=window, limit=limit)
     ]
-    found.sort(key=lambda one: -one[0].listeners)
+    found = sorted(found, key=lambda one: -one[0].listeners)[:limit]
+    passages = passages_at(session, ((part, gathering.time) for gathering, part, _ in found))
     everyone = max(_pressers(session, event_id), 1)
     return [
         Highlight(
@@ -99,9 +100,9 @@ def _highlights(session: Session, event_id: str, chosen: Select, window: int, li
             markers=len(rows),
             kinds={kind: len({row.listener_id for row in rows if kind in row.kinds}) for kind in KINDS},
             words=_top_words(rows),
-            passage=passage_at(session, part, gathering.time),
+            passage=passages[part, gathering.time],
         )
-        for rank, (gathering, part, rows) in enumerate(found[:limit], 1)
+        for rank, (gathering, part, rows) in enumerate(found, 1)
     ]
 
 
@@ -188,10 +189,10 @@ def _marker_rows(
     session: Session, chosen: Select, parts: Sequence[Part], titles: dict[str, str]
 ) -> Iterator[Sequence[object]]:
     yield "listener", "captured_at", "placement", "recording", "time", "text", "kinds", "id", "recording_id"
-    query = chosen.add_columns(Listener.number).outerjoin(Listener).order_by(EventMarker.captured_at, EventMarker.id)
-    for row, number in session.execute(query):
-        one = describe_marker(vars(row), parts)
+    query = chosen.with_only_columns(*EventMarker.__table__.c, Listener.number).outerjoin(Listener)
+    for row in session.execute(query.order_by(EventMarker.captured_at, EventMarker.id)).mappings():
+        one = describe_marker(row, parts)
         yield (
-            *(number, one.captured_at.isoformat(timespec="milliseconds"), one.placement),
-            *(titles.get(one.recording_id or ""), one.time, one.text, row.kinds, one.id, one.recording_id),
+            *(row["number"], one.captured_at.isoformat(timespec="milliseconds"), one.placement),
+            *(titles.get(one.recording_id or ""), one.time, one.text, row["kinds"], one.id, one.recording_id),
         )

@@ -1,13 +1,20 @@
 """A listener's moments: the music that led up to each press."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
+
 from fastapi import HTTPException, Response
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import or_
 from sqlalchemy.orm import Session
 
+from earmark.analysis.spans import bridged
 from earmark.audience.passages import LONGEST_LEAD_S, passage_before
-from earmark.result import make_tag
-from earmark.store.events import Member, Part, load_parts, place
+from earmark.result import Tag
+from earmark.store.events import Member, Part, Place, load_parts, place
+from earmark.store.results import TAG_COLUMNS, as_tag
 from earmark.store.tables.events import EventMarker
 from earmark.store.tables.recordings import Recording
 from earmark.store.tables.results import TagRow
@@ -20,6 +27,7 @@ from service.routes.segments import SegmentTagRead
 from service.routing import api_router
 
 router = api_router("/events/{event_id}/moments", "Event markers")
+MAX_STRETCHES = 100  # in one query, since SQLite limits the depth of a condition
 
 
 class PassageRead(BaseModel):
@@ -34,14 +42,25 @@ class Moment(EventMarkerRead):
     audio_url: str | None = Field(description="Fetch it with the same token. Null unless it may be played.")
 
 
-def passage_at(session: Session, part: Part, time: float) -> PassageRead:
-    near = select(TagRow).where(
-        TagRow.recording_id == part.recording_id, TagRow.start <= time, TagRow.end > time - LONGEST_LEAD_S
-    )
-    rows = session.scalars(near).all()
-    tags = [make_tag(row.layer, row.label, row.start, row.end, row.confidence) for row in rows]
+def passages_at(session: Session, places: Iterable[Place]) -> dict[Place, PassageRead]:
+    """One query for each recording, however many the presses."""
+    passages: dict[Place, PassageRead] = {}
+    for part, in_part in groupby(sorted(set(places)), itemgetter(0)):
+        times = [time for _, time in in_part]
+        stretches = bridged(((time - LONGEST_LEAD_S, time) for time in times), (times[-1] - times[0]) / MAX_STRETCHES)
+        is_near = or_(*((TagRow.start <= end) & (TagRow.end > start) for start, end in stretches))
+        query = TAG_COLUMNS.where(TagRow.recording_id == part.recording_id, is_near).order_by(TagRow.start, TagRow.id)
+        near: list[list[Tag]] = [[] for _ in times]
+        for tag in map(as_tag, session.execute(query)):
+            for tags in near[bisect_left(times, tag["start"]) : bisect_right(times, tag["end"] + LONGEST_LEAD_S)]:
+                tags.append(tag)
+        passages |= {(part, time): _passage(part, time, tags) for time, tags in zip(times, near, strict=True)}
+    return passages
+
+
+def _passage(part: Part, time: float, tags: list[Tag]) -> PassageRead:
     passage = passage_before(time, tags, part.duration or time)
-    titles = {row.label: row.title for row in rows if row.layer == "piece"}
+    titles = {tag["label"]: tag.get("title") for tag in tags if tag["layer"] == "piece"}
     title = next((titles[tag["label"]] for tag in passage.tags if tag["layer"] == "piece"), None)
     return PassageRead(**passage._asdict(), title=title)
 
@@ -55,15 +74,16 @@ def list_moments(
         playable = find_event(session, caller, event_id).playback or not isinstance(caller, Member)
         rows, cursor = paging.fetch(session, chosen, EventMarker.captured_at, EventMarker.id)
         parts = load_parts(session, [event_id])[event_id]
-        moments = []
-        for row in rows:
-            placed = place(row.captured_at, parts)
-            moment = Moment(
-                **dict(describe_marker(vars(row), parts)),
-                passage=passage_at(session, *placed) if placed else None,
-                audio_url=f"/v1/events/{event_id}/moments/{row.id}/audio" if placed and playable else None,
-            )
-            moments.append(moment)
+        places = [place(row.captured_at, parts) for row in rows]
+        passages = passages_at(session, filter(None, places))
+    moments = [
+        Moment(
+            **vars(describe_marker(vars(row), parts)),
+            passage=passages[placed] if placed else None,
+            audio_url=f"/v1/events/{event_id}/moments/{row.id}/audio" if placed and playable else None,
+        )
+        for row, placed in zip(rows, places, strict=True)
+    ]
     return Page(items=moments, next=cursor)
 
 
@@ -82,6 +102,6 @@ def moment_audio(caller: ListenerOrReader, event_id: EventId, marker_id: MarkerI
         placed = place(marker.captured_at, load_parts(session, [event_id])[event_id])
         if placed is None:
             raise HTTPException(409, "No attached recording covers this marker.")
-        passage = passage_at(session, *placed)
+        passage = passages_at(session, [placed])[placed]
         recording = session.get_one(Recording, placed[0].recording_id)
     return play_to(caller, store, recording, passage.start, passage.end, "moment.mp3")

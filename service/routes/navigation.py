@@ -10,7 +10,7 @@ from earmark.errors import InputError
 from earmark.search import query as search
 from earmark.search.navigation import Passage, by_segments, by_tags
 from earmark.store import Store
-from earmark.store.results import as_tag
+from earmark.store.results import TAG_COLUMNS, as_tag
 from earmark.store.tables.keys import Key
 from earmark.store.tables.recordings import Recording
 from earmark.store.tables.results import SegmentRow, TagRow
@@ -70,7 +70,7 @@ def _passages(store: Store, key: Key, recording_id: str, step: Step) -> list[Pas
         recording = find_analysed(session, key, recording_id)
         if step.like is None and (required or excluded):
             asked = TagRow.layer.in_({term.layer for term in required + excluded})
-            rows = session.execute(select(TagRow.__table__).where(TagRow.recording_id == recording.id, asked))
+            rows = session.execute(TAG_COLUMNS.where(TagRow.recording_id == recording.id, asked))
             return by_tags([*map(as_tag, rows)], query, recording.duration or 0)
         (shard,) = store.index.shards(session, query.recordings)
     return by_segments(shard, query, step.like and _inside(recording, step.like), step.min_similarity)

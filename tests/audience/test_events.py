@@ -10,6 +10,7 @@ import pytest
 import zxingcpp
 from PIL import Image
 
+from earmark.audience.passages import passage_before
 from earmark.store.presses import MAX_MARKERS
 from tests.audience.hall import Hall, ago, ok
 from tests.service.servers import assert_problem, wait_for
@@ -202,6 +203,18 @@ def test_my_moments_play_only_if_allowed(hall, concert):
     sound = listener.get(listener.items(f"{hall.address}/moments")[0]["audio_url"])
     with av.open(io.BytesIO(sound.content)) as clip:
         assert clip.duration / 1e6 == pytest.approx(passage["end"] - passage["start"], abs=0.1)
+
+
+def test_each_of_many_moments_has_its_own_passage(hall, concert):
+    result, listener = hall.api.read(f"{concert}/export"), hall.join()
+    edges = {tag[side] + lead for tag in result["tags"] for side in ("start", "end") for lead in (0, 30)}
+    times = [0, 0, *sorted(round(time, 3) for time in edges if time <= result["duration"])][:100]
+    ok(listener.post(f"{hall.markers}/batch", json={"items": [hall.body(time) for time in times]}))
+    hall.attach(concert)
+    tags = sorted(result["tags"], key=lambda tag: tag["start"])
+    expected = [passage_before(time, tags, result["duration"])._asdict() | {"title": None} for time in times]
+    for limit in (2, 1000):
+        assert [one["passage"] for one in hall.api.items(f"{hall.address}/moments", limit=limit)] == expected
 
 
 def test_highlights_count_listeners_and_not_presses(hall, concert):

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from earmark.corrections import actions
-from earmark.corrections.patches import corrected
+from earmark.corrections.patches import bound_up_with, corrected
 from earmark.errors import InputError
 from earmark.result import make_tag
 from earmark.vocabulary import LABELS, OVERLAPPING_LAYERS
@@ -114,4 +114,19 @@ def test_any_corrections_leave_sound_layers_and_the_last_one_holds(seed):
             assert all(one[2] <= other[1] for one, other in pairwise(lanes) if one[0] == other[0])
             stated = {(t["layer"], t["start"], t["end"]) for t in tags if t.get("source") == "person"}
             assert {(t["layer"], t["start"], t["end"]) for patch in patches[-1:] for t in patch["tags"]} <= stated
+    assert patches
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_layer_is_corrected_alike_with_only_those_bound_up_with_it(seed):
+    rng, found, patches = random.Random(seed), tags_of(CONCERT), []
+    for _ in range(15):
+        before = corrected(found, patches)
+        with suppress(InputError):
+            new = random_correction(rng, before).patches
+            patches += new
+            layers = bound_up_with(patch["layer"] for patch in new)
+            alone = corrected([t for t in found if t["layer"] in layers], [p for p in patches if p["layer"] in layers])
+            untouched = [tag for tag in before if tag["layer"] not in layers]
+            assert sorted(map(repr, alone + untouched)) == sorted(map(repr, corrected(found, patches)))
     assert patches
