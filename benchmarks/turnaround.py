@@ -39,7 +39,8 @@ class _Source(io.FileIO):
 
 
 class Uploader:
-    def __init__(self, server: Any, frames: list[bytes]) -> None:
+    def __init__(self, server: Any, frames: list[bytes], poll_s: float = 0.04) -> None:
+        self._poll_s = poll_s
         self.api, self._path, self._frames = server.api, server.folder / "recording.mp3", deque(frames)
 
     def send(self, minutes: float) -> tuple[str, float]:
@@ -55,7 +56,7 @@ class Uploader:
         """The seconds until it is done. It asks less often as time goes on, to leave the processor to the workers."""
         while (recording := self.api.read(address))["status"] != "done":
             assert recording["status"] != "failed", recording["error"]
-            time.sleep(max(0.04, (time.monotonic() - since) / 100))
+            time.sleep(max(self._poll_s, (time.monotonic() - since) / 100))
         return time.monotonic() - since
 
     def wait(self, minutes: float) -> float:
@@ -98,14 +99,14 @@ def measure_waits(frames: list[bytes], stack: str, concert_minutes: float) -> li
     return rows
 
 
-def measure_workers(frames: list[bytes], recordings: int, minutes: float, rounds: int) -> list[Row]:
+def measure_workers(frames: list[bytes], recordings: int, minutes: float, rounds: int, poll_s: float) -> list[Row]:
     """Each `earmark worker` has one core. The other servers run wherever there is room.
 
-    One and two workers take turns, since a machine's speed drifts.
+    Each round times one worker and then both, since a core's speed drifts.
     """
     cores = sorted(os.sched_getaffinity(0))
     with serving("scaled", workers=0) as server:
-        uploader, workers = Uploader(server, frames), list[list[int]]()
+        uploader, workers = Uploader(server, frames, poll_s), list[list[int]]()
 
         def send_to(chosen: list[list[int]], number: int) -> None:
             for pid in chain(*chosen):
@@ -115,10 +116,10 @@ def measure_workers(frames: list[bytes], recordings: int, minutes: float, rounds
             servers.wait_for(lambda: not server.store.files.names())
             send_to(workers, signal.SIGSTOP)
 
-        def speed_of(count: int) -> float:
+        def speed_of(chosen: list[list[int]]) -> float:
             addresses = [uploader.send(minutes)[0] for _ in range(recordings)]
             began = time.monotonic()
-            send_to(workers[:count], signal.SIGCONT)
+            send_to(chosen, signal.SIGCONT)
             seconds = max(uploader.finish(address, began) for address in addresses)
             for address in addresses:
                 server.api.delete(address)
@@ -132,7 +133,7 @@ def measure_workers(frames: list[bytes], recordings: int, minutes: float, rounds
             uploader.wait(LONG_MINUTES)  # warms the new worker up
             workers.append(held.children_of(parent.pid))
             pause()
-        ones, twos = zip(*((speed_of(1), speed_of(2)) for _ in range(rounds)), strict=True)
+        ones, twos = zip(*((speed_of([workers[turn % 2]]), speed_of(workers)) for turn in range(rounds)), strict=True)
         send_to(workers, signal.SIGCONT)
     gains = sorted(two / one for one, two in zip(ones, twos, strict=True))
     gain = statistics.median(gains)
@@ -151,13 +152,14 @@ def main() -> int:
     parser.add_argument("--concert", type=float, default=120, help="minutes, for `waits`")
     parser.add_argument("--recordings", type=int, default=6, help="an even number, for `workers`")
     parser.add_argument("--minutes", type=float, default=20, help="of each recording, above 10, for `workers`")
-    parser.add_argument("--rounds", type=int, default=5, help="whose median counts, for `workers`")
+    parser.add_argument("--rounds", type=int, default=11, help="whose median counts, for `workers`")
+    parser.add_argument("--poll", type=float, default=0.2, help="seconds between polls, for `workers`")
     args = parser.parse_args()
     frames = mp3_frames(args.files)
     if args.part == "waits":
         rows = measure_waits(frames, args.stack, args.concert)
     else:
-        rows = measure_workers(frames, args.recordings, args.minutes, args.rounds)
+        rows = measure_workers(frames, args.recordings, args.minutes, args.rounds, args.poll)
     print("| What | Measured | Target |\n|---|---|---|")
     for what, figure, target, is_met in rows:
         print(f"| {what} | {figure} | {target}{'' if is_met else ' (missed)'} |")
