@@ -1,6 +1,5 @@
 """The settings that the API and the workers share, each from an EARMARK_ environment variable."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +10,10 @@ from pydantic import ByteSize, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from sqlalchemy.exc import ArgumentError, OperationalError
 
+from earmark.cores import CORES
 from earmark.errors import InputError
 from earmark.result import MAX_DURATION_S
 from earmark.store import Store
-
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Settings(BaseSettings):

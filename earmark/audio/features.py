@@ -11,6 +11,7 @@ import numpy as np
 from earmark.audio.ahead import reading_ahead
 from earmark.audio.decode import SAMPLE_RATE_HZ, Decoder, checked_duration
 from earmark.audio.spectra import MARGIN, MEL_BANDS, MEL_HOP, MEL_RATE_HZ, PITCH_RATE_HZ, PitchTracker, mel_power
+from earmark.cores import CORES
 from earmark.result import MAX_DURATION_S
 
 __all__ = ["MEL_RATE_HZ", "PITCH_RATE_HZ", "Features", "extract", "from_blocks"]
@@ -47,7 +48,7 @@ def extract(
 ) -> Features:
     """Decode a file once. `on_mel` gets each block of the mel spectrogram, which is too large to keep.
 
-    Unless `one_core`, a second thread decodes. The callbacks always run in the caller's.
+    A second thread decodes, unless `one_core` or there is no other core. Callbacks run in the caller's.
     """
     expected = max(checked_duration(path, max_duration), 1.0)
     decoder = Decoder(path, max_duration=max_duration)
@@ -58,7 +59,7 @@ def extract(
         if progress:
             progress(min(decoder.duration / expected, 1.0))
 
-    with (nullcontext if one_core else reading_ahead)(_padded_blocks(decoder)) as blocks:
+    with (nullcontext if one_core or CORES == 1 else reading_ahead)(_padded_blocks(decoder)) as blocks:
         features = _measure(blocks, with_pitch, after_block)
     features.duration, features.warnings = round(decoder.duration, 3), decoder.warnings
     return features

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from earmark import InputError, Result
+from earmark.cores import CORES
 from earmark.exports import FORMATS
 from earmark.table import as_table
 from earmark.vocabulary import STANDARD_TUNING_HZ, check_tuning, choose_layers
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     if args.out:
         args.out.mkdir(parents=True, exist_ok=True)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # before numpy loads, or its idle threads spin on the other cores
-    cores = args.jobs or os.cpu_count() or 1
+    cores = args.jobs or CORES
     attempt = partial(_attempt, layers=layers, tuning=tuning, one_core=cores < 2 * len(files))
     name_of = result_names(files)
 

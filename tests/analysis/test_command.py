@@ -33,6 +33,7 @@ def test_the_demo_never_overwrites_a_file(demo):
 
 @pytest.mark.parametrize(("jobs", "decoders"), [("1", 0), ("2", 1)])
 def test_one_job_means_one_core(demo, monkeypatch, jobs, decoders):
+    monkeypatch.setattr("earmark.audio.features.CORES", 2)
     started, start = [], threading.Thread.start
     monkeypatch.setattr(threading.Thread, "start", lambda thread: (started.append(thread.name), start(thread)))
     assert main(["analyze", "demo.wav", "--jobs", jobs]) == 0

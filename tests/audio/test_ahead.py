@@ -34,11 +34,15 @@ def test_only_a_few_blocks_are_held():
     assert next(numbers) <= BLOCKS_AHEAD + 1
 
 
-@pytest.mark.parametrize("one_core", [False, True])
-def test_a_callback_runs_in_the_callers_thread_and_can_end_the_decoding(tmp_path, one_core):
+@pytest.mark.parametrize(("cores", "one_core", "threads"), [(2, False, 1), (2, True, 0), (1, False, 0)])
+def test_a_callback_runs_in_the_callers_thread_and_can_end_the_decoding(
+    tmp_path, monkeypatch, cores, one_core, threads
+):
+    monkeypatch.setattr("earmark.audio.features.CORES", cores)
+
     def stop(_):
         assert threading.current_thread() is threading.main_thread()
-        assert len(decoders()) == (not one_core)
+        assert len(decoders()) == threads
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
