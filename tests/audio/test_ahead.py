@@ -35,9 +35,7 @@ def test_only_a_few_blocks_are_held():
 
 
 @pytest.mark.parametrize(("cores", "one_core", "threads"), [(2, False, 1), (2, True, 0), (1, False, 0)])
-def test_a_callback_runs_in_the_callers_thread_and_can_end_the_decoding(
-    tmp_path, monkeypatch, cores, one_core, threads
-):
+def test_a_callback_runs_in_the_callers_thread_and_can_end_it_all(tmp_path, monkeypatch, cores, one_core, threads):
     monkeypatch.setattr("earmark.audio.features.CORES", cores)
 
     def stop(_):
