@@ -187,22 +187,23 @@ class Decoder:
 def _gather(frames: Iterator[av.AudioFrame]) -> Iterator[np.ndarray]:
     """Join small frames of one format into (channels, samples) blocks, since numpy's cost is per call."""
     fifo = av.AudioFifo()
+    to_floats = av.AudioResampler(format="flt")  # only one: each holds FFmpeg's threads until it is collected
     for frame in frames:
         frame.pts = None
         fifo.write(frame)
         if fifo.samples >= BLOCK_SAMPLES:
-            yield _as_floats(fifo.read())
+            yield _as_floats(fifo.read(), to_floats)
     if fifo.samples:
-        yield _as_floats(fifo.read())
+        yield _as_floats(fifo.read(), to_floats)
 
 
-def _as_floats(frame: av.AudioFrame | None) -> np.ndarray:
+def _as_floats(frame: av.AudioFrame | None, to_floats: av.AudioResampler) -> np.ndarray:
     assert frame is not None
     channels = frame.layout.nb_channels
     if frame.format.name == "fltp" and channels < 8:
         return frame.to_ndarray()
     # Interleaved, because PyAV cannot list eight planes or more.
-    (packed,) = av.AudioResampler(format="flt").resample(frame)
+    (packed,) = to_floats.resample(frame)
     return packed.to_ndarray().reshape(-1, channels).T
 
 

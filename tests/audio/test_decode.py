@@ -1,3 +1,6 @@
+import gc
+from pathlib import Path
+
 import av
 import numpy as np
 import pytest
@@ -137,3 +140,14 @@ def test_samples_that_are_not_numbers_become_silence(tmp_path):
     sound = BEEP.copy()
     sound[[10, 70_000, 71_000, 72_000]] = np.nan, np.inf, -np.inf, 1e30
     assert np.abs(load(write(tmp_path / "a.wav", sound, "pcm_f32le"))).max() < 0.35
+
+
+@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="counts Linux's threads")
+def test_threads_do_not_pile_up_while_decoding(tmp_path):
+    path = write(tmp_path / "a.wav", noise(60))
+    gc.disable()
+    try:
+        counts = [len(list(Path("/proc/self/task").iterdir())) for _ in Decoder(path)]
+    finally:
+        gc.enable()
+    assert len(counts) > 10 and max(counts) <= counts[0]
