@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -95,7 +96,9 @@ def _in_parallel(files: list[Path], attempt: Attempt, report: Callable[[float], 
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    with ProcessPoolExecutor(min(cores, len(files)), get_context("spawn")) as pool:
+    # Ctrl-C must end a process, which would otherwise take it for one file's error and go on to the next.
+    end_at_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with ProcessPoolExecutor(min(cores, len(files)), get_context("spawn"), end_at_ctrl_c) as pool:
         for done, outcome in enumerate(zip(files, pool.map(attempt, files), strict=True), 1):
             report(done)
             yield outcome

@@ -1,10 +1,14 @@
 import json
+import os
+import signal
+import subprocess
 import threading
 
 import pytest
 
 import earmark
 from service.cli import main
+from tests.service.servers import EARMARK
 from tests.sounds import silence, write
 
 
@@ -58,3 +62,22 @@ def test_files_with_one_stem_do_not_overwrite_each_others_results(tmp_path):
     assert main(["analyze", *files, "--out", str(tmp_path / "out"), "--jobs", "1"]) == 0
     results = {path.name: json.loads(path.read_text())["duration"] for path in (tmp_path / "out").iterdir()}
     assert results == {"01.wav.json": 1, "01.aiff.json": 2, "01.wav-2.json": 3}
+
+
+def test_ctrl_c_starts_no_further_file(tmp_path):
+    pipes = [tmp_path / f"{number}.wav" for number in range(5)]
+    for pipe in pipes:
+        os.mkfifo(pipe)  # whoever opens one waits for ever
+
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    command = [*EARMARK, "analyze", "--jobs", "2", *pipes]
+    process = subprocess.Popen(command, process_group=0, preexec_fn=as_in_a_terminal)
+    try:
+        with pipes[0].open("wb"), pipes[1].open("wb"):
+            os.killpg(process.pid, signal.SIGINT)
+            assert process.wait(60) == 130
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
