@@ -35,7 +35,8 @@ def _make_app(settings: Settings) -> Celery:
 class CeleryQueue:
     def __init__(self, settings: Settings) -> None:
         self._app = _make_app(settings)
-        self._offering = self._app.connection_for_write()  # kept open, since offers come every second
+        # Kept open, since offers come every second. A shutdown waits for the last one, so it has little patience.
+        self._offering = self._app.connection_for_write(transport_options={"socket_timeout": 3})
 
     def check(self) -> None:
         try:
