@@ -22,7 +22,8 @@ from typing import Any
 import redis
 
 from benchmarks import endpoints
-from benchmarks.library import SIZES, add_library_option, browsing, processor_ms, servers, serving, signed_in
+from benchmarks.library import SIZES, add_library_option, browsing, servers, serving, signed_in
+from benchmarks.processes import processor_ms
 from service import cli
 from service.pages import WEB_DIR
 

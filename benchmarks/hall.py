@@ -9,7 +9,6 @@ analysis ended before the presses.
 import argparse
 import asyncio
 import json
-import os
 import resource
 import sys
 import tempfile
@@ -25,6 +24,7 @@ import numpy as np
 import soundfile
 import uvloop
 
+from benchmarks.processes import processor_ms
 from benchmarks.stacks import STACKS, servers, serving
 from earmark.demo import write_demo
 
@@ -65,11 +65,6 @@ async def press_all(port: int, path: str, markers: dict[str, str], span: float) 
     )
 
 
-def cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
 def measure(server: Any, concert: Path, listeners: int, span: float) -> bool:
     api = server.api
     event = api.post("/v1/events", json={"title": "Full house"}).json()
@@ -84,13 +79,13 @@ def measure(server: Any, concert: Path, listeners: int, span: float) -> bool:
     recording = api.upload(concert)
     servers.wait_for(lambda: api.read(recording)["progress"] > 0)
     began_with = api.read(recording)["progress"]
-    cpu_before = cpu_seconds(server.process.pid)
+    cpu_before = processor_ms(server.process.pid)
     with ThreadPoolExecutor(1) as pool:
         pressing = pool.submit(uvloop.run, press_all(server.port, f"{address}/markers", markers, span))
         time.sleep(span + 1)
         analysis = api.read(recording)
         statuses, latencies = zip(*pressing.result(), strict=True)
-    cpu = cpu_seconds(server.process.pid) - cpu_before
+    cpu = processor_ms(server.process.pid) - cpu_before
     stored = Counter(marker["id"] for marker in api.items(f"{address}/markers"))
     api.delete(recording)
 
@@ -102,7 +97,7 @@ def measure(server: Any, concert: Path, listeners: int, span: float) -> bool:
     median, high, highest = np.percentile(latencies, [50, 95, 100])
     print(f"  {listeners} presses in {span:g} s:", ", ".join(f"{count} {name}" for name, count in faults.items()))
     print(f"  latency: median {median:.0f} ms, 95th percentile {high:.0f} ms, most {highest:.0f} ms")
-    print(f"  the API's CPU time: {1000 * cpu / listeners:.2f} ms a press")
+    print(f"  the API's CPU time: {cpu / listeners:.2f} ms a press")
     print(f"  analysis: from {began_with:.0%} to {analysis['progress']:.0%} meanwhile, and then {analysis['status']}")
     return not any(faults.values()) and high < TARGET_MS and analysis["status"] == "running"
 

@@ -10,7 +10,8 @@ from typing import Any
 
 from playwright.sync_api import Browser
 
-from benchmarks.library import add_library_option, browsing, megabytes, serving, signed_in
+from benchmarks.library import add_library_option, browsing, serving, signed_in
+from benchmarks.processes import megabytes
 
 TARGETS = {"Usable, ms": 1000, "Tab's own peak memory, MB": 200}
 # The lanes are drawn and the keys work once the stage names its view; the frame after that is on the screen.

@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 from sqlalchemy import func, select
 
-from benchmarks.library import SIZES, add_library_option, megabytes, processor_ms, serving
+from benchmarks.library import SIZES, add_library_option, serving
 from benchmarks.made_up import SEGMENTS, TILINGS
+from benchmarks.processes import megabytes, processor_ms
 from earmark.store import Store
 from earmark.store.search import note_catalogue_change
 from earmark.store.tables.recordings import Recording

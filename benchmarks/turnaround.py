@@ -12,7 +12,6 @@ import argparse
 import importlib
 import io
 import os
-import re
 import signal
 import statistics
 import sys
@@ -22,6 +21,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from benchmarks.processes import megabytes
 from benchmarks.speed import mp3_frames, write_mp3
 from benchmarks.stacks import STACKS, servers, serving
 
@@ -67,10 +67,6 @@ class Uploader:
         return seconds
 
 
-def peak_megabytes(pid: int) -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
-
-
 def songs(what: str, uploader: Uploader) -> Row:
     waits = [uploader.wait(SONG_MINUTES) for _ in range(SONGS)]
     figure = f"median {statistics.median(waits):.2f} s, worst of {SONGS} {max(waits):.2f} s"
@@ -86,7 +82,7 @@ def measure_waits(frames: list[bytes], stack: str, concert_minutes: float) -> li
         wait = uploader.wait(concert_minutes)
         most_s = 25 * concert_minutes / 120
         rows.append((f"A concert of {concert_minutes:g} minutes", f"{wait:.1f} s", f"{most_s:.0f} s", wait <= most_s))
-        peak = max(map(peak_megabytes, held.children_of(server.processes[-1].pid)))
+        peak = max(megabytes(pid, "VmHWM") for pid in held.children_of(server.processes[-1].pid))
         most_mb = 500 if concert_minutes <= 180 else 1000
         rows.append(("A worker's peak memory", f"{peak:.0f} MB", f"{most_mb} MB", peak < most_mb))
 
