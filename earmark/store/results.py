@@ -68,7 +68,7 @@ def rebuild_tags(session: Session, recording: Recording, changed: Iterable[str] 
         {"strength": None, "title": None, **tag, "analyzer": analyzers.get((tag["layer"], tag["source"]))}
         for tag in _within_recording(tags, recording)
     ]
-    _store_rows(session, TagRow, recording, rows, among=TagRow.layer.in_(layers))
+    _store_rows(session, TagRow, recording, rows, among=[TagRow.layer.in_(layers)])
 
 
 def _within_recording(tags: list[Tag], recording: Recording) -> Iterator[Tag]:
@@ -116,7 +116,7 @@ def _store_rows(
     recording: Recording,
     rows: list[dict[str, Any]],
     same: Sequence[str] = ("layer", "start", "end", "label", "source"),
-    among: ColumnElement[bool] | None = None,
+    among: Sequence[ColumnElement[bool]] = (),
 ) -> list[int]:
     """Make these the recording's rows, or those `among` them, and return their ids.
 
@@ -124,8 +124,8 @@ def _store_rows(
     """
     identity = itemgetter(*same)
     stored = defaultdict(list)
-    query = select(table.__table__).where(table.recording_id == recording.id)
-    for old in session.execute(query if among is None else query.where(among)).mappings():
+    query = select(table.__table__).where(table.recording_id == recording.id, *among)
+    for old in session.execute(query).mappings():
         stored[identity(old)].append(old)
     olds = [found.pop() if (found := stored[identity(row)]) else None for row in rows]
     gone = [old["id"] for left in stored.values() for old in left]
